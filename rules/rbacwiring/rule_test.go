@@ -1,0 +1,17 @@
+package rbacwiring_test
+
+import (
+	"os"
+	"testing"
+
+	"crosscheck/internal/kube/render/worker"
+	"crosscheck/internal/ruletest"
+	"crosscheck/rules/rbacwiring"
+)
+
+func TestMain(m *testing.M) {
+	worker.ServeIfChild()
+	os.Exit(m.Run())
+}
+
+func TestFixtures(t *testing.T) { ruletest.Run(t, rbacwiring.Rule) }
