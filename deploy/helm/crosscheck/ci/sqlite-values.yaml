@@ -1,0 +1,3 @@
+image:
+  repository: registry.example.com/crosscheck
+  tag: "1.0"
