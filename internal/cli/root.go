@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,10 +44,7 @@ func exitFor(verdict review.Verdict) error {
 // Main runs the command line and returns the exit status.
 func Main() int {
 	worker.ServeIfChild()
-	// The collector's pace follows the live heap, and a review's starts so small that it would run
-	// dozens of times. These pages are never touched, so they take no memory.
-	ballast := make([]byte, 48<<20)
-	defer runtime.KeepAlive(ballast)
+	defer runtime.KeepAlive(ballast())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	err := newRootCommand().ExecuteContext(ctx)
@@ -56,6 +54,18 @@ func Main() int {
 	}
 	fmt.Fprintln(os.Stderr, "crosscheck:", report.Printable(err.Error()))
 	return int(exitUsage)
+}
+
+// ballast slows the collector, whose pace follows the live heap: a review's starts so small that it
+// would run dozens of times. Pages that are never touched take no memory. It comes in pieces
+// because the runtime clears the whole of an allocation if any page of it was used before.
+func ballast() [][]byte {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	pieces := make([][]byte, 128)
+	for i := range pieces {
+		pieces[i] = make([]byte, 1<<20)
+	}
+	return pieces
 }
 
 func newRootCommand() *cobra.Command {
