@@ -15,7 +15,7 @@ import (
 var unbounded = regexp.MustCompile(`\d{4}|\d[eEx_]|repeat|until|seq|set|erge`)
 
 // FuzzTemplate checks that no template crashes the analysis, that reusing the defaults' output
-// changes nothing, and that a trace has an origin for each line.
+// and the standing engine changes nothing, and that a trace has an origin for each line.
 func FuzzTemplate(f *testing.F) {
 	log.SetOutput(io.Discard)
 	f.Add(`{{ define "e" }}{{ range $k, $v := . }}- name: {{ $k }}{{ "\n" }}{{ end }}{{ end }}kind: Pod
@@ -34,6 +34,7 @@ verbs: { {{- required "r" .Values.none }} }{{ else if not .Values.list }}{{ fail
 			{Name: "templates/a.yaml", Source: "a.yaml", Data: []byte(text)},
 			{Name: "templates/b.yaml", Source: "b.yaml", Data: []byte("verbs:\n{{ range $k, $v := .Values }}{{ end }}{{ if .Values.flag }}- get{{ end }}")},
 		}})
+		defer chart.Close()
 		check := func(output *wire.Output) {
 			whole := *chart.render(output.Configuration)
 			whole.whole = true

@@ -50,6 +50,9 @@ type Chart struct {
 	runs      map[string]*run
 	// defaults is the run with no overrides, once it is known.
 	defaults *run
+	standing *standingEngine
+	// standingEngines counts those that have been started.
+	standingEngines int
 }
 
 type part struct {

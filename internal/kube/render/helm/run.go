@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -82,6 +83,9 @@ func (r *run) settle() {
 		r.problems = []problem{{Failure: *r.broken}}
 		return
 	}
+	if values, done := r.executeStanding(); done && !r.checkYAML(values, true) {
+		return
+	}
 	for attempt := 0; ; attempt++ {
 		values, err := r.execute(nil)
 		switch {
@@ -98,71 +102,92 @@ func (r *run) settle() {
 
 // execute runs the engine once, and returns the values as the templates left them.
 func (r *run) execute(tracer *tracer) (map[string]any, error) {
-	installed, top, err := r.install(r.configuration, r.made)
-	if r.installed, r.refusals, r.current = installed, nil, ""; err != nil {
+	top, err := r.reset()
+	if err != nil {
 		return nil, err
+	}
+	functions := callbacks(func() *run { return r })
+	for _, name := range r.unknown {
+		functions[name] = func(...any) string { return kube.Placeholder }
 	}
 	var known map[string]string
 	if tracer == nil {
 		known = r.reusable()
 	} else {
 		known = tracer.skipped
-	}
-	kept := r.substitute(installed, tracer != nil, known)
-	installed.Templates = append(installed.Templates, &common.File{Name: "templates/_stubs", Data: r.sources.stubs})
-	functions := r.functions()
-	if tracer != nil {
 		maps.Copy(functions, tracer.functions(valuesOf(top)))
 	}
-	r.outputs, err = engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), installed, top)
-	if err == nil {
+	text := func(template *logic.Template) []byte {
+		return r.sources.text(template.File, r.dropped[template.Name], tracer != nil)
+	}
+	err = r.renderWith(top, known, text, functions)
+	return valuesOf(top), err
+}
+
+// reset applies the configuration afresh, and returns the top context.
+func (r *run) reset() (top common.Values, err error) {
+	r.refusals, r.current = nil, ""
+	r.installed, top, err = r.install(r.configuration, r.made)
+	return top, err
+}
+
+// renderWith sets the outputs: those that are known, and the others from the given texts.
+func (r *run) renderWith(top common.Values, known map[string]string, text func(*logic.Template) []byte, functions template.FuncMap) (err error) {
+	kept := r.substitute(r.installed, text, known)
+	if r.outputs, err = r.runEngine(r.installed, top, functions); err == nil {
 		maps.Copy(r.outputs, kept)
 	}
-	return valuesOf(top), err
+	return err
+}
+
+func (c *Chart) runEngine(installed *chart.Chart, top common.Values, functions template.FuncMap) (map[string]string, error) {
+	installed.Templates = append(installed.Templates, &common.File{Name: "templates/_stubs", Data: c.sources.stubs})
+	return engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), installed, top)
 }
 
 // substitute hands the engine the rewritten texts, less the templates whose output is known.
 // It returns the output of those.
-func (r *run) substitute(current *chart.Chart, traced bool, known map[string]string) map[string]string {
+func (c *Chart) substitute(current *chart.Chart, text func(*logic.Template) []byte, known map[string]string) map[string]string {
 	originals, kept := current.Templates, map[string]string{}
 	current.Templates = nil
 	for _, original := range originals {
 		name := current.ChartFullPath() + "/" + original.Name
-		template := r.templates[name]
 		if output, isKnown := known[name]; isKnown {
 			kept[name] = output
-		} else if template != nil {
-			text := r.sources.text(template.File, r.dropped[name], traced)
-			current.Templates = append(current.Templates, &common.File{Name: original.Name, Data: text})
+		} else if template := c.templates[name]; template != nil {
+			current.Templates = append(current.Templates, &common.File{Name: original.Name, Data: text(template)})
 		}
 	}
 	for _, subchart := range current.Dependencies() {
-		maps.Copy(kept, r.substitute(subchart, traced, known))
+		maps.Copy(kept, c.substitute(subchart, text, known))
 	}
 	return kept
 }
 
-func (r *run) functions() template.FuncMap {
+// callbacks are the functions that templates get in place of Helm's, or beside them.
+func callbacks(current func() *run) template.FuncMap {
 	functions := steadyFunctions()
-	for _, name := range r.unknown {
-		functions[name] = func(...any) string { return kube.Placeholder }
-	}
 	maps.Copy(functions, template.FuncMap{
-		"crosscheckBegin":    r.begin,
-		"crosscheckFail":     r.fail,
-		"crosscheckRequired": r.required,
-		"fail":               func(message any) string { return r.fail(-1, message) },
-		"required":           func(message, value any) any { return r.required(-1, message, value) },
+		"crosscheckBegin":    func(context any) string { return current().begin(context) },
+		"crosscheckFail":     func(site int, message any) string { return current().fail(site, message) },
+		"crosscheckRequired": func(site int, message, value any) any { return current().required(site, message, value) },
+		"fail":               func(message any) string { return current().fail(-1, message) },
+		"required":           func(message, value any) any { return current().required(-1, message, value) },
 	})
 	return functions
 }
 
 func (r *run) begin(context any) string {
 	top, _ := context.(common.Values)
-	if about, ok := top["Template"].(common.Values); ok {
-		r.current, _ = about["Name"].(string)
-	}
+	r.current = cmp.Or(templateName(top), r.current)
 	return ""
+}
+
+// templateName is empty unless the context is a template's own.
+func templateName(context common.Values) string {
+	about, _ := context["Template"].(common.Values)
+	name, _ := about["Name"].(string)
+	return name
 }
 
 func (r *run) fail(site int, message any) string {

@@ -104,7 +104,11 @@ func (s *server) load(spec *wire.Chart) *helm.Chart {
 		return s.charts[i].Chart
 	}
 	chart := helm.Load(spec)
-	s.charts = append([]loadedChart{{spec.Key, chart}}, s.charts[:min(len(s.charts), keptCharts-1)]...)
+	if len(s.charts) == keptCharts {
+		s.charts[0].Close()
+		s.charts = slices.Delete(s.charts, 0, 1)
+	}
+	s.charts = append(s.charts, loadedChart{spec.Key, chart})
 	return chart
 }
 
