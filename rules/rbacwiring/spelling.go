@@ -42,6 +42,9 @@ func (s spelling) verbs() []fault {
 	var faults []fault
 	for _, field := range s.rule.Field.Get("verbs").Items() {
 		verb := field.Text()
+		if slices.Contains(known, verb) {
+			continue
+		}
 		meant, isTypo := suggest.Typo(verb, known)
 		if i := slices.IndexFunc(known, func(other string) bool { return sameLetters(verb, other) }); i >= 0 {
 			meant, isTypo = known[i], true
@@ -50,7 +53,7 @@ func (s spelling) verbs() []fault {
 		if mistaken, is := mistakenVerbs[verb]; is && !slices.ContainsFunc(s.rule.Groups, isCustomGroup) {
 			meant, isTypo = mistaken, true
 		}
-		if isTypo && !slices.Contains(known, verb) && !s.rule.HasVerb(meant) {
+		if isTypo && !s.rule.HasVerb(meant) {
 			faults = append(faults, misspelt("verb", field, meant, "No request has the verb "+finding.Code(verb)+"; the nearest is "+finding.Code(meant)+"."))
 		}
 	}

@@ -26,10 +26,14 @@ type Access struct {
 	Grants []Grant
 }
 
-// Access collects the grants of an account.
+// Access collects the grants of an account. The result is shared.
 func (p *Policy) Access(account Account) *Access {
+	if known, found := p.accesses.Load(account); found {
+		return known.(*Access)
+	}
 	access := p.AccessWhere(func(s Subject) bool { return s.Includes(account) })
 	access.Account = account
+	p.accesses.Store(account, access)
 	return access
 }
 

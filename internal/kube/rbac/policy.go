@@ -5,6 +5,7 @@ package rbac
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"crosscheck/internal/kube"
 	"crosscheck/internal/kube/resources"
@@ -62,6 +63,8 @@ type Policy struct {
 	roles map[roleKey]*Role
 	// clusterRoles includes the built-in ones, for aggregation.
 	clusterRoles []*Role
+	// accesses holds the Access of each Account that has been asked for.
+	accesses sync.Map
 }
 
 type roleKey struct{ kind, namespace, name string }

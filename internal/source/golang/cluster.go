@@ -145,7 +145,7 @@ func (m *machine) clusterOfConfig(o *object) cluster {
 
 // clusterOfSymbol judges what a library that is not modelled has returned.
 func (m *machine) clusterOfSymbol(f *symbol) cluster {
-	if remoteName.MatchString(f.pkg) || remoteName.MatchString(f.name) {
+	if m.catalog.classify(f.pkg, f.name).remote {
 		return otherCluster
 	}
 	if root := f.root(); root.made != someCluster {

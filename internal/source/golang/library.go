@@ -167,6 +167,8 @@ type libraryKind struct {
 	decodes, probes, configures, wrapsErrors bool
 	// quiet libraries call no method of what they are given that could matter.
 	quiet bool
+	// remote ones deal with other clusters.
+	remote bool
 }
 
 var quietPackage = regexp.MustCompile(`^[^.]*$|log|zap|errors|prometheus|opentelemetry|/cmp|apimachinery/pkg/(api|labels|runtime|types|util/(sets|json|yaml|intstr|validation))|yaml|^k8s.io/api/`)
@@ -179,6 +181,7 @@ func classify(importPath, name string) libraryKind {
 		configures:  configures.MatchString(importPath) || readsFile,
 		wrapsErrors: strings.Contains(importPath, "err") || importPath == "fmt" && name == "Errorf" || strings.HasPrefix(name, "Ignore"),
 		quiet:       importPath != "" && importPath != "net/http" && importPath != "net/rpc" && quietPackage.MatchString(importPath),
+		remote:      remoteName.MatchString(importPath) || remoteName.MatchString(name),
 	}
 }
 

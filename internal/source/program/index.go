@@ -28,10 +28,12 @@ type Index struct {
 	manifests []string
 	charts    []string
 
-	projects func() []project
-	recipes  func() *recipes
-	mains    func() []string
-	images   sync.Map
+	// productCharts are the charts of a repository that has only one or two.
+	productCharts func() []namedChart
+	projects      func() []project
+	recipes       func() *recipes
+	mains         func() []string
+	images        sync.Map
 }
 
 // NewIndex lists a tree's build files. The name of its repository is empty for the one under review.
@@ -56,6 +58,7 @@ func NewIndex(ctx context.Context, tree *git.Tree, repo string) *Index {
 	for _, paths := range [][]string{x.dockerfiles, x.manifests, x.buildFiles} {
 		slices.SortStableFunc(paths, func(a, b string) int { return remoteness(a) - remoteness(b) })
 	}
+	x.productCharts = sync.OnceValue(x.readProductCharts)
 	x.projects = sync.OnceValue(x.readProjects)
 	x.recipes = sync.OnceValue(func() *recipes { return x.readRecipes(ctx) })
 	x.mains = sync.OnceValue(func() []string {

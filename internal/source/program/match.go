@@ -137,18 +137,14 @@ func (x *Index) recognise(ref Reference) recognition {
 			claim(finding.Warning, ".", recipe.Position)
 		}
 	}
-	// A repository with one chart or two is a product's; one with many only deploys what others build.
-	for _, chart := range x.charts {
-		if len(x.charts) > 2 {
-			break
-		}
-		name := document(x.read(chart)).Get("name").Text()
+	for _, chart := range x.productCharts() {
+		name := chart.name
 		if rest, extends := without(who.name, name); generic(name) {
 			continue
 		} else if extends {
 			who.kin, who.parts = true, append(who.parts, rest)
 		} else if sameName(name, who.name) {
-			claim(finding.Warning, ".", x.at(chart, 0))
+			claim(finding.Warning, ".", x.at(chart.file, 0))
 		}
 		who.kin = who.kin || under(name)
 	}
@@ -160,6 +156,20 @@ func (x *Index) recognise(ref Reference) recognition {
 		claim(finding.Warning, ".", finding.Position{})
 	}
 	return who
+}
+
+type namedChart struct{ file, name string }
+
+// readProductCharts finds none among many charts: such a repository only deploys what others build.
+func (x *Index) readProductCharts() []namedChart {
+	if len(x.charts) > 2 {
+		return nil
+	}
+	var charts []namedChart
+	for _, file := range x.charts {
+		charts = append(charts, namedChart{file, document(x.read(file)).Get("name").Text()})
+	}
+	return charts
 }
 
 // namedFor finds the Dockerfiles, stages and main packages that carry the image's name.
