@@ -2,6 +2,8 @@ package golang
 
 import (
 	"cmp"
+	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -278,6 +280,19 @@ func (m *machine) createOrChange(s site) tuple {
 	m.onBehalf(via, "", finding.Error, func() { m.invoke(c, s.calling("Get", ctx, key, o)) })
 	m.call(s.arg(3), s.calling(""))
 	m.onBehalf(via, "", finding.Error, func() { m.invoke(c, s.calling("Create", ctx, o)) })
-	m.onBehalf(via, alreadyExists, finding.Error, func() { m.invoke(c, s.calling(strings.TrimPrefix(s.name, "CreateOr"), ctx, o, unknown)) })
+	// The library writes an object that exists only if it has changed.
+	if !doesNothing(s.arg(3)) {
+		m.onBehalf(via, alreadyExists, finding.Error, func() { m.invoke(c, s.calling(strings.TrimPrefix(s.name, "CreateOr"), ctx, o, unknown)) })
+	}
 	return tuple{unknown, unknown}
+}
+
+// doesNothing matches nil, and a function that only returns nil.
+func doesNothing(function value) bool {
+	c, known := only[*closure](function)
+	if !known || len(c.body.List) != 1 {
+		return function.is(null{})
+	}
+	end, returns := c.body.List[0].(*ast.ReturnStmt)
+	return returns && len(end.Results) == 1 && types.ExprString(end.Results[0]) == "nil"
 }
