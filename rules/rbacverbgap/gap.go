@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crosscheck/internal/finding"
 	"crosscheck/internal/kube/rbac"
@@ -27,8 +28,22 @@ type gap struct {
 	needs []*permissions.Need
 	cause cause
 	verdict
-	identity finding.Identity
+	// mode is set where the pod's configuration swaps a role for its twin.
+	mode string
+	// earlier counts the other accounts of the pod's file that have the same gap.
+	earlier int
 }
+
+// identity is that of some verbs that are missing where this one is.
+func (g *gap) identity(verbs []string, earlier int) finding.Identity {
+	key := strings.Join(verbs, ",") + " " + g.target() + g.mode
+	if earlier > 0 {
+		key += fmt.Sprintf(" #%d", earlier+1)
+	}
+	return finding.Identity{Paths: []string{g.pod.File}, Key: key}
+}
+
+func (g *gap) ownIdentity() finding.Identity { return g.identity([]string{g.need().Verb}, g.earlier) }
 
 func (g *gap) need() *permissions.Need { return g.needs[0] }
 
@@ -39,16 +54,13 @@ func (r *route) gaps() []*gap {
 	places := placeNumbers{}
 	for _, pod := range r.pods {
 		for _, g := range r.gapsOf(pod) {
-			key := g.key()
 			if r.usesStandIn(pod) {
-				key += " in another mode"
+				g.mode = " in another mode"
 			}
-			if n := places.of(pod, key); n > 0 {
-				key += fmt.Sprintf(" #%d", n+1)
-			}
-			g.identity = finding.Identity{Paths: []string{pod.File}, Key: key}
-			if i, seen := index[pod.File+" "+key]; !seen {
-				index[pod.File+" "+key], gaps = len(gaps), append(gaps, g)
+			g.earlier = places.of(pod, g.key()+g.mode)
+			key := pod.File + " " + g.ownIdentity().Key
+			if i, seen := index[key]; !seen {
+				index[key], gaps = len(gaps), append(gaps, g)
 			} else if g.severity > gaps[i].severity {
 				gaps[i] = g
 			}
@@ -94,9 +106,10 @@ func causeOf(pod *permissions.Pod, need *permissions.Need) cause {
 
 // key names the missing permission. It leaves out the workload, the call and the configuration,
 // which can all change while the fault stays.
-func (g *gap) key() string {
-	need := g.need()
-	return need.Verb + " " + rbac.Qualify(need.Group, need.Resource) + g.qualifier()
+func (g *gap) key() string { return g.need().Verb + " " + g.target() }
+
+func (g *gap) target() string {
+	return rbac.Qualify(g.need().Group, g.need().Resource) + g.qualifier()
 }
 
 // qualifier tells apart the names or namespaces for which a granted verb is missing.
@@ -155,7 +168,7 @@ type draft struct {
 
 // finding holds what the engine needs for subtraction: the identity, and the lines involved.
 func (g *gap) finding(ctx context.Context) finding.Finding {
-	f := finding.Finding{Severity: g.severity, Identity: g.identity, Subject: permissions.Subject(g.need().Container)}
+	f := finding.Finding{Severity: g.severity, Identity: g.ownIdentity(), Subject: permissions.Subject(g.need().Container)}
 	change := g.route.side.Change
 	if change != nil && change.Base == g.route.side {
 		return f

@@ -21,6 +21,13 @@ func (p place) verbs() []string {
 	return rbac.SortVerbs(verbs)
 }
 
+// belongsTo looks at the pod too, because one file may hold workloads with different accounts.
+func (d draft) belongsTo(p place) bool {
+	first := p[0]
+	return d.pod.File == first.pod.File && d.mode == first.mode && d.target() == first.target() &&
+		d.pod.Same(first.pod) && !slices.Contains(p.verbs(), d.need().Verb)
+}
+
 // join makes one finding of the verbs that a program lacks on a resource, wherever it lacks the same ones.
 func join(findings []finding.Finding) []finding.Finding {
 	drafts := make([]draft, len(findings))
@@ -29,15 +36,16 @@ func join(findings []finding.Finding) []finding.Finding {
 	}
 	slices.SortStableFunc(drafts, func(a, b draft) int { return cmp.Compare(b.severity, a.severity) })
 	var places []place
-	for _, verbs := range groupBy(drafts, func(d draft) string {
-		return d.pod.File + strings.TrimPrefix(d.identity.Key, d.need().Verb)
-	}) {
-		places = append(places, verbs)
+	for _, d := range drafts {
+		if i := slices.IndexFunc(places, d.belongsTo); i >= 0 {
+			places[i] = append(places[i], d)
+		} else {
+			places = append(places, place{d})
+		}
 	}
 	var joined []finding.Finding
 	for _, alike := range groupBy(places, func(p place) string {
-		need := p[0].need()
-		return strings.Join(p.verbs(), ",") + " " + rbac.Qualify(need.Group, need.Resource) + p[0].qualifier() + " " + need.Call.Path
+		return strings.Join(p.verbs(), ",") + " " + p[0].target() + " " + p[0].need().Call.Path
 	}) {
 		joined = append(joined, describe(alike))
 	}
@@ -63,18 +71,17 @@ func describe(places []place) finding.Finding {
 	lead := main[0].simplest()
 	need, verbs := lead.need(), main.verbs()
 	var needs []*permissions.Need
+	earlier := 0
 	for _, d := range main {
-		needs = append(needs, d.needs...)
+		needs, earlier = append(needs, d.needs...), max(earlier, d.earlier)
 	}
 	var others []*gap
 	for _, other := range places[1:min(len(places), 1+maxListed)] {
 		others = append(others, other[0].simplest())
 	}
 	story := story{lead: lead, needs: needs, verbs: verbs, others: others, more: len(places) - 1 - len(others)}
-	identity := main[0].identity
-	identity.Key = strings.Join(verbs, ",") + strings.TrimPrefix(identity.Key, need.Verb)
 	return finding.Finding{
-		Severity: lead.severity, Position: need.Call.Position, Identity: identity, Subject: permissions.Subject(need.Container),
+		Severity: lead.severity, Position: need.Call.Position, Identity: main[0].identity(verbs, earlier), Subject: permissions.Subject(need.Container),
 		Title: story.title(), Message: story.message(), Related: story.related(), Fix: story.fix(),
 		Facts: Facts{
 			Group: need.Group, Resource: need.Resource, Verbs: verbs, Granted: append([]string{}, lead.grantedVerbs()...),

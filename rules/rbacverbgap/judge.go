@@ -224,7 +224,7 @@ func (g *gap) simplest(ctx context.Context) *gap {
 			}
 			for _, other := range g.route.gapsOf(pod) {
 				if other.key() == g.key() && other.severity >= g.severity && g.route.usesStandIn(pod) == g.route.usesStandIn(g.pod) {
-					other.identity, simplest = g.identity, other
+					simplest = other
 					return true
 				}
 			}
