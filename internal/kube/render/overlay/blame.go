@@ -3,6 +3,7 @@ package overlay
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,12 +64,16 @@ func (b *Build) sources() []source {
 	return sources
 }
 
+// printedVar matches an entry of vars, whose braces would be taken for the start of an object.
+var printedVar = regexp.MustCompile(`var '\{(\w+) [^']*'`)
+
 // cause drops the chain of folders that kustomize puts before what went wrong, and any object
 // that it quotes, which could be a Secret.
 func cause(message string) string {
 	if strings.Contains(message, "merging from generator &") {
 		return "a generator clashes with an object of its name, or has none to merge into"
 	}
+	message = printedVar.ReplaceAllString(message, "var $1")
 	message, _, _ = strings.Cut(message, "map[")
 	message, _, _ = strings.Cut(message, "{")
 	message, _, _ = strings.Cut(message, `"apiVersion`)
