@@ -57,9 +57,10 @@ type Commit struct {
 	ID      string
 	Parents []string
 	Author  string
-	Time    time.Time
-	Subject string
-	Body    string
+	// Time is when it was committed. A rebase or a cherry-pick keeps Written.
+	Time, Written time.Time
+	Subject       string
+	Body          string
 }
 
 // LogQuery selects commits, by id.
@@ -75,7 +76,7 @@ type LogQuery struct {
 
 // Log lists commits, children before their parents.
 func (r *Repo) Log(ctx context.Context, query LogQuery) ([]Commit, error) {
-	args := []string{"log", "-z", "--topo-order", "--format=%H%n%P%n%an%n%ct%n%s%n%b"}
+	args := []string{"log", "-z", "--topo-order", "--format=%H%n%P%n%an%n%ct%n%at%n%s%n%b"}
 	if query.FirstParent {
 		args = append(args, "--first-parent")
 	}
@@ -95,15 +96,28 @@ func (r *Repo) Log(ctx context.Context, query LogQuery) ([]Commit, error) {
 	}
 	var commits []Commit
 	for _, record := range records(out, "\x00") {
-		fields := strings.SplitN(record, "\n", 6)
-		if len(fields) < 6 {
+		fields := strings.SplitN(record, "\n", 7)
+		if len(fields) < 7 {
 			continue
 		}
-		seconds, _ := strconv.ParseInt(fields[3], 10, 64) // A damaged date is no reason to stop.
 		commits = append(commits, Commit{
-			ID: fields[0], Parents: strings.Fields(fields[1]), Author: fields[2], Time: time.Unix(seconds, 0).UTC(),
-			Subject: fields[4], Body: Text(fields[5]),
+			ID: fields[0], Parents: strings.Fields(fields[1]), Author: fields[2], Time: unixTime(fields[3]), Written: unixTime(fields[4]),
+			Subject: fields[5], Body: Text(fields[6]),
 		})
 	}
 	return commits, nil
+}
+
+func unixTime(text string) time.Time {
+	seconds, _ := strconv.ParseInt(text, 10, 64) // A damaged date is no reason to stop.
+	return time.Unix(seconds, 0).UTC()
+}
+
+// SamePatch reports whether the base has gained a commit that makes the same edits as this one.
+func (r *Repo) SamePatch(ctx context.Context, base string, commit Commit) (bool, error) {
+	if len(commit.Parents) != 1 {
+		return false, nil
+	}
+	out, err := r.scratch.run(ctx, "cherry", "--end-of-options", base, commit.ID, commit.Parents[0])
+	return strings.HasPrefix(string(out), "-"), err
 }

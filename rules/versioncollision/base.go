@@ -29,6 +29,11 @@ func (j *judge) versionAgainstBase(ctx context.Context, claim claims.Claim, abso
 	case claim.Previous != "" && claims.Compare(claim.Value, claim.Previous) < 0:
 		f, err = j.goesBackwards(ctx, claim, current)
 	case reached(current, claim):
+		if !absorbed {
+			if copied, err := j.isCopied(ctx, j.HeadCommit, claim); copied || err != nil {
+				return nil, err
+			}
+		}
 		f = j.versionTaken(claim, current, absorbed)
 	default:
 		return j.alreadyReleased(ctx, claim, current)
@@ -106,11 +111,32 @@ func (j *judge) alreadyReleased(ctx context.Context, claim claims.Claim, current
 	if err != nil || !since.Touches(path.Dir(claim.Path)) {
 		return nil, err
 	}
-	f := j.newFinding(claim, finding.Error, released, j.freeValue(claim, current))
+	severity, effect := finding.Error, "Publishing it again would fail, or replace that release."
+	if elsewhere, err := j.releasesElsewhere(ctx, claim); err != nil {
+		return nil, err
+	} else if elsewhere {
+		severity, effect = finding.Notice, "The version before it was released from another branch too, so this one may only be catching up."
+	}
+	f := j.newFinding(claim, severity, released, j.freeValue(claim, current))
 	f.Title = "Version " + finding.Code(claim.Value) + " is already released"
-	f.Message = fmt.Sprintf("This pull request %s, which the tag %s has released with other contents. Publishing it again would fail, or replace that release.", action(claim), finding.Code(tag))
+	f.Message = fmt.Sprintf("This pull request %s, which the tag %s has released with other contents. %s", action(claim), finding.Code(tag), effect)
 	f.Related = []finding.Related{{Position: finding.Position{Commit: commit, Path: claim.Scope}, Message: "as tagged " + finding.Code(tag)}}
 	return f, nil
+}
+
+// releasesElsewhere reports whether the old version and the new one were both tagged on commits
+// that the base lacks, as where release branches publish and the main one follows.
+func (j *judge) releasesElsewhere(ctx context.Context, claim claims.Claim) (bool, error) {
+	for _, version := range []string{claim.Previous, claim.Value} {
+		tag, trails := j.releaseTag(claim, version)
+		if tag == "" || trails {
+			return false, nil
+		}
+		if inBase, err := j.Repo.IsAncestor(ctx, j.tags[tag], j.BaseCommit); inBase || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // isOwnRelease reports whether a tagged commit releases this very change: it is one of the change's

@@ -1,6 +1,7 @@
 package versioncollision
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -38,7 +39,12 @@ func (j *judge) absorbedClaims(ctx context.Context) ([]claims.Claim, error) {
 				continue
 			}
 			settled[claim.Scope] = true
-			if j.stillHolds(claim, newer) {
+			if !j.stillHolds(claim, newer) {
+				continue
+			}
+			if copied, err := j.isCopied(ctx, head, claim); err != nil {
+				return nil, err
+			} else if !copied {
 				_, claim.Line = claims.VersionAt(j.Repo, j.HeadCommit, claim.Path, j.patterns)
 				absorbed = append(absorbed, claim)
 			}
@@ -56,6 +62,28 @@ func (j *judge) stillHolds(claim claims.Claim, newerHeads []string) bool {
 	current, _ := claims.VersionAt(j.Repo, j.BaseCommit, claim.Scope, j.patterns)
 	return !withdrawn && reached(current, claim) && claims.Compare(claim.Value, claim.Previous) >= 0 &&
 		j.Diff.Touches(claims.PackageRoot(j.Merge.Tree, claim.Path))
+}
+
+// isCopied reports whether a head's bump is the base's own, which a rebase or a cherry-pick has
+// given another id. Equal edits alone prove nothing: those are what collides.
+func (j *judge) isCopied(ctx context.Context, head string, claim claims.Claim) (bool, error) {
+	own, ownErr := j.Repo.Log(ctx, git.LogQuery{From: head, Exclude: []string{j.BaseCommit}, Paths: []string{claim.Path}})
+	landed, err := j.Repo.Log(ctx, git.LogQuery{From: j.BaseCommit, Exclude: []string{head}, Paths: []string{claim.Scope}})
+	if err = cmp.Or(ownErr, err); err != nil {
+		return false, err
+	}
+	own = slices.DeleteFunc(own, func(commit git.Commit) bool { return len(commit.Parents) > 1 })
+	for _, commit := range own {
+		if !slices.ContainsFunc(landed, func(other git.Commit) bool {
+			return other.Author == commit.Author && other.Written.Equal(commit.Written) && other.Subject == commit.Subject
+		}) {
+			return false, nil
+		}
+		if same, err := j.Repo.SamePatch(ctx, j.BaseCommit, commit); !same {
+			return false, err
+		}
+	}
+	return len(own) > 0, nil
 }
 
 // earlierHeads lists, newest first, the heads that the forge saw and the commits that the base

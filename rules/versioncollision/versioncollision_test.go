@@ -2,6 +2,8 @@ package versioncollision_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -139,6 +141,49 @@ func TestReleasedVersions(t *testing.T) {
 			h.Git("tag", test.tag, test.at)
 			defer h.Git("tag", "-d", test.tag)
 			h.check(t, review.Request{BaseCommit: h.start, HeadCommit: test.head}, test.want)
+		})
+	}
+}
+
+func TestABranchThatFollowsItsReleaseBranches(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	h.Git("tag", "v1.0.1", h.landed)
+	request := review.Request{BaseCommit: h.start, HeadCommit: h.bump}
+	h.Git("tag", "v1.0.0", h.start)
+	h.check(t, request, failure+" already released")
+	h.Git("tag", "--force", "v1.0.0", h.Commit("release-1.0", "Release", chart("1.0.0", "notes"), h.start))
+	h.check(t, request, notice+" catching up")
+}
+
+func TestACopyOfTheBasesBumpIsNoClaim(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	// commit gives a tree the author, date and subject of the base's bump, and another committer.
+	commit := func(tree, parent string) string {
+		written := h.Git("log", "-1", "--format=%an <%ae> %ad", "--date=raw", h.landed)
+		object := filepath.Join(t.TempDir(), "commit")
+		text := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter Other <other@example.com> 1800000000 +0000\n\nTheirs\n",
+			h.Git("rev-parse", tree+"^{tree}"), parent, written)
+		if err := os.WriteFile(object, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return h.Git("hash-object", "-w", "-t", "commit", object)
+	}
+	copied := h.Commit("mine", "Mine", gittest.Files{"chart/mine": "mine"}, commit(h.landed, h.start))
+	for name, test := range map[string]struct {
+		head    string
+		earlier []string
+		want    string
+	}{
+		"copied":                     {copied, nil, quiet},
+		"copied, then merged in":     {h.Commit("mine", "Merge main", nil, copied, h.landed), nil, quiet},
+		"copied, then rebased":       {h.Commit("mine", "Mine", gittest.Files{"chart/mine": "mine"}, h.landed), []string{copied}, quiet},
+		"the same edits, made later": {h.Commit("mine", "Theirs", chart("1.0.1", "chart/theirs"), h.start), nil, failure},
+		"other edits, at one time":   {commit(h.bump, h.start), nil, failure},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h.check(t, review.Request{BaseCommit: h.landed, HeadCommit: test.head, PullRequest: review.PullRequest{EarlierHeads: test.earlier}}, test.want)
 		})
 	}
 }
