@@ -215,6 +215,10 @@ func lacksPrefix(a addition) (doubt, bool) {
 	if prefixes = slices.Compact(prefixes); count < minNeighbours || len(prefixes) != 1 || strings.HasPrefix(a.entry.Name, prefixes[0]) {
 		return doubt{}, false
 	}
+	// One that is put together from its neighbours is for a reader that does not know them.
+	if slices.ContainsFunc(podenv.Expansions(a.entry.Value), func(name string) bool { return strings.HasPrefix(name, prefixes[0]) }) {
+		return doubt{}, false
+	}
 	name, expected := finding.Code(a.entry.Name), prefixes[0]+a.entry.Name
 	return doubt{
 		check: "missing-prefix", expected: expected,
