@@ -213,6 +213,7 @@ var lookalikes = []string{
 	`this follow-up|^follow-up (?:§|(?:{change} )?(?:to|for|on|of|from) )`,
 	`(?:this|it) (?:{change} |commit )?is (?:an?|the) (?:\S+ )?(?:follow-up|next step)(?: {change})?`,
 	`(?:review|addresse?[sd]?|completes?|implements?|closes?|finishes) (?:the |some )?(?:(?:§|\S{5,}|last|open|two) )?follow-ups?`,
+	`the following (?:patch|change) {do}e?s`,
 	`this (?:{change}|commit) (?:addresses|fixes|adds|does|applies) … as an? follow-up`,
 	`(?:created|opened|made|split|raised|sent|submitted) this (?:out )?(?:as|in|into) (?:an? separate|its own) {pr}`,
 	// A check that will run on changes to come, or a passage of a document.

@@ -76,6 +76,7 @@ func TestWhatOnlyLooksOwed(t *testing.T) {
 	for _, text := range []string{
 		"Follow-up to #12.", "This is a follow-up to the review.", "No follow-up needed.", "Follow-ups: none",
 		"This commit addresses the remarks as a follow-up.", "Opened this as a separate PR to keep the diff small.",
+		"The following patch adds a registry setting.",
 		"The job checks headers for future PRs.", "Users can follow up on a report.", "Keep the proxy section as a short follow-up.",
 		"Fixed here rather than in a follow-up.", "That was fixed in a separate PR.", "Requires Go 1.22 or later.",
 		"The pod is not yet ready when the probe runs.", "The job will be retried when the lock is free.",
