@@ -88,9 +88,17 @@ func (r *run) makeUp(found problem, values map[string]any) bool {
 		return false
 	}
 	found.Kind, found.lenient, found.lost = kube.UnsetValue, true, ""
-	found.Message = "nothing sets " + r.made[before].Path.String() + ": " + found.Message
+	found.Message = "nothing sets " + withoutMadeUpKeys(r.made[before].Path).String() + ": " + found.Message
 	r.problems = append(r.problems, found)
 	return true
+}
+
+// withoutMadeUpKeys names the map in which a key was made up.
+func withoutMadeUpKeys(path logic.Path) logic.Path {
+	if at := slices.IndexFunc(path, kube.IsPlaceholder); at > 0 {
+		return path[:at]
+	}
+	return path
 }
 
 // lastClause is the cause at the end of the engine's chain of locations.
