@@ -156,6 +156,16 @@ func TestABranchThatFollowsItsReleaseBranches(t *testing.T) {
 	h.check(t, request, notice+" catching up")
 }
 
+func TestAReleaseBranchIsMergedBack(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	request := review.Request{BaseCommit: h.Commit("main", "Next", chart("1.1.0"), h.start), HeadCommit: h.bump}
+	h.Git("tag", "nightly", h.bump)
+	h.check(t, request, failure+" already taken")
+	h.Git("tag", "v1.0.1", h.bump)
+	h.check(t, request, quiet)
+}
+
 func TestACopyOfTheBasesBumpIsNoClaim(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
