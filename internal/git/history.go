@@ -119,5 +119,5 @@ func (r *Repo) SamePatch(ctx context.Context, base string, commit Commit) (bool,
 		return false, nil
 	}
 	out, err := r.scratch.run(ctx, "cherry", "--end-of-options", base, commit.ID, commit.Parents[0])
-	return strings.HasPrefix(string(out), "-"), err
+	return strings.HasPrefix(out, "-"), err
 }
