@@ -95,13 +95,25 @@ func (j *judge) releaseTag(claim claims.Claim, version string) (tag string, trai
 // hasShipped reports whether one of the change's own commits is tagged with the claimed version, as
 // when a release branch is merged back into a base that has moved on.
 func (j *judge) hasShipped(ctx context.Context, claim claims.Claim) (bool, error) {
-	own, err := j.Repo.Log(ctx, git.LogQuery{From: j.HeadCommit, Exclude: []string{j.BaseCommit}})
+	var releases []string
 	for name, tagged := range j.tags {
-		if strings.HasSuffix(name, strings.TrimPrefix(claim.Value, "v")) && slices.ContainsFunc(own, func(c git.Commit) bool { return c.ID == tagged }) {
-			if then, _ := claims.VersionAt(j.Repo, tagged, claim.Path, j.patterns); then == claim.Value {
+		if strings.HasSuffix(name, strings.TrimPrefix(claim.Value, "v")) {
+			releases = append(releases, tagged)
+		}
+	}
+	if len(releases) == 0 {
+		return false, nil
+	}
+	own, err := j.Repo.Log(ctx, git.LogQuery{From: j.HeadCommit, Exclude: []string{j.BaseCommit}})
+	if err != nil {
+		return false, err
+	}
+	for _, commit := range own {
+		if slices.Contains(releases, commit.ID) {
+			if then, _ := claims.VersionAt(j.Repo, commit.ID, claim.Path, j.patterns); then == claim.Value {
 				return true, nil
 			}
 		}
 	}
-	return false, err
+	return false, nil
 }
